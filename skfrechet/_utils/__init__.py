@@ -1,0 +1,1 @@
+"""Numerical and plumbing helpers that know nothing of spaces or estimators."""
