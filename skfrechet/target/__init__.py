@@ -1,0 +1,5 @@
+"""`MetricTarget`, the container for responses that are objects."""
+
+from ._target import MetricTarget
+
+__all__ = ["MetricTarget"]
