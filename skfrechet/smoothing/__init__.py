@@ -1,0 +1,1 @@
+"""Local linear weights, their gradient, binning and the choice of bandwidth."""
