@@ -1,0 +1,1 @@
+"""Speed beside baselines, and the two papers' simulation studies."""

@@ -1,0 +1,49 @@
+"""Print every speed and memory target beside its baseline.
+
+python -m benchmarks.speed                # all parts; about 6 minutes and 8 GB
+python -m benchmarks.speed influence ...  # some parts
+"""
+
+import argparse
+import pkgutil
+import subprocess
+import sys
+
+from .timing import measure, report, within
+
+PARTS = {
+    "influence": "influence:rows",
+    "large": "influence:large_rows",
+    "regression": "regression:rows",
+    "diffusion": "spaces_graphs:diffusion_rows",
+    "selector": "selector:rows",
+    "forest": "forest:rows",
+    "permutations": "inference:rows",
+    "refits": "influence:refit_rows",
+    "import": "speed:import_rows",
+}
+
+
+def import_time(name):
+    command = [sys.executable, "-c", f"import {name}"]
+    return measure(lambda: subprocess.check_call(command), repeats=1)[0]
+
+
+def import_rows():
+    """Time the two imports in turn, so that a slow spell of the machine hits both."""
+    turns = [
+        (import_time("skfrechet"), import_time("sklearn.linear_model"))
+        for _ in range(10)
+    ]
+    ours, theirs = map(min, zip(*turns))
+    yield within("import skfrechet / sklearn.linear_model", ours, theirs, 1.2)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", metavar="part", help=", ".join(PARTS))
+    parts = [PARTS[part] for part in parser.parse_args().parts or PARTS]
+    rows = (
+        row for part in parts for row in pkgutil.resolve_name(f"benchmarks.{part}")()
+    )
+    sys.exit(not report(rows))
