@@ -137,9 +137,11 @@ def tiled_distances(
 
 def submatrix(matrix: Array, rows: Array, columns: Array) -> Array:
     """Return ``matrix[rows][:, columns]``; the matrix itself if that is all of it."""
+    if 16 * len(columns) < len(matrix):  # Too few to pay for reading whole rows.
+        return matrix[np.ix_(rows, columns)]
     everything = np.arange(len(matrix))
-    if np.array_equal(rows, everything) and np.array_equal(columns, everything):
-        return matrix
+    if np.array_equal(columns, everything):
+        return matrix if np.array_equal(rows, everything) else matrix[rows]
     out = np.empty((len(rows), len(columns)))
     for block in row_blocks(len(rows), len(matrix)):
         matrix[rows[block]].take(columns, axis=1, out=out[block], mode="clip")

@@ -154,7 +154,7 @@ class Comparison:
             if space.has_features and space.costly_features:
                 y._features()
             if not space.hilbertian and affords_distances(y):
-                y._distances()
+                y._held_distances()
         return {
             name: held for name in (key, (key, "features")) if (held := recall(name))
         }

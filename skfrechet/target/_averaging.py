@@ -1,12 +1,13 @@
 """Weights in, Fréchet means out."""
 
 from collections.abc import Iterable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._utils.blocks import BLAS_ENTRIES, row_blocks
+from .._utils.blocks import BLAS_ENTRIES, map_rows, row_blocks, submatrix
 from .._utils.typing import Array
 from ._pool import Pool
 
@@ -53,12 +54,21 @@ class Averager:
         ]
 
     def _medoids(self, pairs: Iterable[tuple[Any, Any]]) -> Array:
-        table = _times_squares(self.basis, self.y._distances())
+        """Go through the costs of the basis, unless sparse weights need fewer."""
+        matrix, where = self.y._held_distances()
+        costs_of, n_rows = partial(_costs, matrix, where), len(where)
+        table = cache(partial(costs_of, self.basis))
+        wide = self.basis is None or 2 * self.basis.shape[0] > n_rows
         best = []
         for left, right in pairs:
-            costs = _product(right, table)
-            for block in row_blocks(left.shape[0], len(self.y), BLAS_ENTRIES):
-                best.append(_first_minimum(left[block] @ costs))
+            if wide and right is None and sparse.issparse(left):
+                for block in row_blocks(left.shape[0], n_rows, 4 * BLAS_ENTRIES):
+                    weights = _product(left[block], self.basis)
+                    best.append(_first_minimum(costs_of(weights)))
+            else:
+                costs = _product(right, table())
+                for block in row_blocks(left.shape[0], n_rows, BLAS_ENTRIES):
+                    best.append(_first_minimum(left[block] @ costs))
         return np.concatenate(best)
 
     def _direct(self, pairs: Iterable[tuple[Any, Any]]) -> list[Array]:
@@ -91,14 +101,20 @@ def _product(left: Any, right: Any) -> Any:
     return left @ right
 
 
-def _times_squares(basis: Any, distances: Array) -> Array:
-    """Return ``basis @ distances**2``, squaring the symmetric matrix by blocks."""
-    if basis is None:
-        return np.square(distances)
-    out = np.empty((basis.shape[0], len(distances)))
-    for block in row_blocks(len(distances), len(distances), BLAS_ENTRIES):
-        out[:, block] = basis @ np.square(distances[block]).T
-    return out
+def _costs(matrix: Array, where: Array, weights: Any) -> Array:
+    """Return ``weights @ D**2``, for D the rows and columns `where` of `matrix`.
+
+    D is symmetric. It is read by blocks, and only where there is weight.
+    """
+    used = where
+    if sparse.issparse(weights):
+        columns = np.unique(weights.tocsr().indices)
+        weights, used = weights[:, columns], where[columns]
+
+    def of_candidates(candidates: Array) -> Array:
+        return _product(weights, np.square(submatrix(matrix, candidates, used)).T).T
+
+    return map_rows(of_candidates, where, width=len(used) // 4).T
 
 
 def _first_minimum(costs: Array) -> Array:

@@ -149,7 +149,8 @@ def check_distinct(y: MetricTarget) -> None:
         probe = y[[0, -1]]._features()
         same = (probe == probe[0]).all() and not np.ptp(y._features(), axis=0).any()
     else:
-        same = not y._distances()[0].any()
+        matrix, where = y._held_distances()
+        same = not matrix[where[0], where].any()
     if same and _objects_differ(y.data):
         raise ValueError(
             f"The objects differ, but all are at distance 0 in {space!r}. "

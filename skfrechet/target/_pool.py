@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.blocks import check_matrix_size, max_rows, submatrix
+from .._utils.blocks import check_matrix_size, max_rows
 from .._utils.cache import recall, remember
 from .._utils.linalg import euclidean_distances
 from .._utils.typing import Array
@@ -69,16 +69,18 @@ class Pool:
             )
         return _take(entry[1], np.searchsorted(entry[0], self.ids[rows]))
 
-    def distances(self, rows: Array) -> Array:
-        """Return the distances among `rows`, computing only those not yet known."""
+    def held_distances(self, rows: Array) -> tuple[Array, Array]:
+        """Return a matrix that has all distances among `rows`, and where they are.
+
+        Only those not yet known are computed.
+        """
         check_matrix_size(len(rows), len(rows))
         if isinstance(self.space, Precomputed):
-            return self.space.pairwise(self.data[rows])
+            return self.space.matrix, self.data[rows]
         ids, matrix = recall(self.key) or (self.ids[:0], np.empty((0, 0)))
         if _locate(ids, self.ids[rows]) is None:
             ids, matrix = remember(self.key, *self._extend(ids, matrix, rows))
-        where = np.searchsorted(ids, self.ids[rows])
-        return submatrix(matrix, where, where)
+        return matrix, np.searchsorted(ids, self.ids[rows])
 
     def known_distances(self, *id_lists: Array) -> tuple[Array, ...] | None:
         """Return the cached matrix and where each list of ids is, if it has all."""

@@ -238,8 +238,12 @@ class MetricTarget(DistributionMethods):
     # What the estimators use. The arrays may be shared, so they are never written.
 
     def _distances(self) -> Array:
+        matrix, where = self._held_distances()
+        return submatrix(matrix, where, where)
+
+    def _held_distances(self) -> tuple[Array, Array]:
         try:
-            return self._pool.distances(self._rows)
+            return self._pool.held_distances(self._rows)
         except RowError as error:
             row = int(np.argmax(self._rows == error.row))
             with naming_rows(self._labels):
