@@ -17,6 +17,8 @@ from ._newton import Expansion, in_use, inner, minimize, scale_rows
 _BELOW_ONE = 1 - 2**-52
 _AT_CUSP = 1e-10
 _N_PROBES = 256
+_N_RIVALS = 8
+_FLAT = 0.2  # Of the rise from the mean of points that coincide.
 
 
 def normalize(vectors: Array) -> Array:
@@ -131,28 +133,59 @@ def sphere_means(
     entries = max(CACHE_ENTRIES, 24 * len(data))
     for block in row_blocks(len(weights), len(data), entries):
         part = in_use(data, weights[block]) if drop_unused else (data, weights[block])
-        yield block, _lowest(*part, probed, block)
+        if data.shape[1] == 2:
+            yield block, SphereCost(*part, _on_circle(*part))
+        else:
+            yield block, _lowest(*part, probed, block)
+
+
+def _on_circle(data: Array, weights: Array) -> Array:
+    """Return the exact minimisers on a circle.
+
+    Cut the circle after the j-th point in order, and lay it flat. The cost is a
+    parabola on the arc opposite that cut, and the lowest of the n arcs wins.
+    """
+    angle = np.arctan2(data[:, 1], data[:, 0])
+    order = np.argsort(angle)
+    angle, weights = angle[order], weights[:, order] / weights.sum(axis=1)[:, None]
+    centre = (weights @ angle)[:, None] + 2 * np.pi * np.cumsum(weights, axis=1)
+    squares = 4 * np.pi * np.cumsum(weights * (angle + np.pi), axis=1)  # Their change.
+    ends = np.append(angle, angle[0] + 2 * np.pi) + np.pi
+    vertex = np.clip(centre, ends[:-1], ends[1:])
+    arc = np.argmin(squares + vertex * (vertex - 2 * centre), axis=1)
+    mean = vertex[np.arange(len(arc)), arc]
+    return np.column_stack([np.cos(mean), np.sin(mean)])
 
 
 def _lowest(
-    data: Array, weights: Array, probed: Callable[[], tuple[Array, Array]], block: slice
+    data: Array, weights: Array, probed: Callable[[], tuple[Array, ...]], block: slice
 ) -> SphereCost:
-    """Descend from the ambient mean, and again from the best probe if in doubt."""
+    """Descend from the ambient mean and, if in doubt, again from promising probes.
+
+    Those are the best probe, unless it is close by, and any other towards which the
+    cost hardly rises.
+    """
     start = normalize(weights @ data)
     start[squared_norms(start) < 0.5] = data[0]
     cost = SphereCost(data, weights, _descend(data, weights, start))
     doubtful = np.flatnonzero(~cost.is_global())
     if not len(doubtful):
         return cost
-    probes, values = (found[block][doubtful] for found in probed())
-    elsewhere = inner(probes, cost.points[doubtful]) < 0.98
-    retry = elsewhere | (values < (cost.value - cost.noise)[doubtful])
+    probes, best, values = probed()
+    starts = probes[best[block][doubtful]]
+    apart = 1 - np.einsum("ikd,id->ik", starts, cost.points[doubtful])
+    rise = values[block][doubtful] - (cost.value - cost.noise)[doubtful, None]
+    retry = rise < _FLAT * apart * cost.total[doubtful, None]
+    retry[:, 0] |= apart[:, 0] > 0.02
     if not retry.any():
         return cost
-    rows, points = doubtful[retry], cost.points.copy()
-    rivals = _descend(data, weights[rows], probes[retry])
-    lower = SphereCost(data, weights[rows], rivals).value < cost.value[rows]
-    points[rows[lower]] = rivals[lower]
+    rows = doubtful[retry.nonzero()[0]]
+    points, lowest = cost.points.copy(), cost.value.copy()
+    rivals = _descend(data, weights[rows], starts[retry])
+    reached = SphereCost(data, weights[rows], rivals).value
+    np.minimum.at(lowest, rows, reached)
+    wins = (reached == lowest[rows]) & (reached < cost.value[rows])
+    points[rows[wins]] = rivals[wins]
     return SphereCost(data, weights, points)
 
 
@@ -200,8 +233,11 @@ def _descend(data: Array, weights: Array, start: Array) -> Array:
     return minimize(expand, move, start)
 
 
-def _best_probes(data: Array, weights: Array) -> tuple[Array, Array]:
-    """Return the lowest of the deepest cusps and of points all over, and its cost."""
+def _best_probes(data: Array, weights: Array) -> tuple[Array, ...]:
+    """Return probes, the numbers of each row's few lowest, and their costs.
+
+    The probes are the deepest cusps, and points all over the sphere.
+    """
     lowest = weights.min(axis=0)
     deepest = np.argsort(lowest)[: min(_N_PROBES, (lowest < 0).sum())]
     probes = np.concatenate([-data[deepest], _scattered(_N_PROBES, data.shape[1])])
@@ -210,7 +246,8 @@ def _best_probes(data: Array, weights: Array) -> tuple[Array, Array]:
         angle = data[block] @ probes.T
         np.arccos(np.clip(angle, -1, 1, out=angle), out=angle)
         costs += weights[:, block] @ np.square(angle, out=angle)
-    return probes[costs.argmin(axis=1)], costs.min(axis=1) / 2
+    best = np.argsort(costs, axis=1)[:, :_N_RIVALS]
+    return probes, best, np.take_along_axis(costs, best, axis=1) / 2
 
 
 def _scattered(count: int, dimension: int) -> Array:

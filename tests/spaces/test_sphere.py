@@ -89,6 +89,18 @@ def test_mean_beats_a_fine_grid_and_every_cusp(rng, n_rows, noise, reach):
     assert (costs <= lowest + 1e-12 * reach).all()
 
 
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_mean_of_points_all_over_the_sphere_beats_a_fine_grid(rng, dimension):
+    grid = unit(rng.standard_normal((10_000, dimension)))
+    for _ in range(30):
+        points = unit(rng.standard_normal((30, dimension)))
+        weights = linear_weights(rng.standard_normal(30), np.linspace(-4, 4, 40))
+        means = Sphere().mean(points, weights)
+        lowest = (weights @ np.arccos(points @ grid.T) ** 2).min(axis=1)
+        costs = (weights * np.arccos(np.clip(means @ points.T, -1, 1)) ** 2).sum(axis=1)
+        assert (costs <= lowest + 1e-7).all()
+
+
 @pytest.mark.parametrize("dimension", [2, 3, 50])
 def test_mean_is_stationary_in_any_dimension(rng, dimension):
     points = unit(1 + 0.7 * rng.standard_normal((12, dimension)))
