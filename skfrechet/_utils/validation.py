@@ -25,6 +25,10 @@ class RowError(ValueError):
         return f"Row {self.row} {self.cause}"
 
 
+class NotUniqueError(ValueError):
+    """A Fréchet mean has several minimisers. A regressor adds the row of X."""
+
+
 def refuse_rows(bad: Array, cause: str) -> None:
     """Raise a `RowError` for the first row of `bad` that holds a true value."""
     if bad.any():

@@ -1,5 +1,6 @@
 """What every Fréchet regressor shares."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.typing import Array
+from .._utils.validation import NotUniqueError, RowError
 from ..metrics import frechet_r2_score
 from ..target import MetricTarget
 from ..target._averaging import Averager
@@ -17,8 +19,10 @@ from ..target._checks import (
     check_rows,
     holds_objects,
 )
-from ..target._labels import labels_of
+from ..target._labels import labels_of, naming_rows
 from ..target._pool import Pool
+
+_TIE = "If rounded directions tie among neighbours, use FrechetForest or LocalFrechet."
 
 
 class FrechetScoreMixin(RegressorMixin):
@@ -92,8 +96,15 @@ class FrechetRegressor(FrechetScoreMixin, BaseEstimator):
             A target, labelled by the index of `X`; an array if ``y`` was one.
         """
         check_is_fitted(self)
-        pool, rows = self._means(check_predictors(self, X, reset=False))
-        predicted = MetricTarget._view(pool, rows, labels_of(X))
+        labels, X = labels_of(X), check_predictors(self, X, reset=False)
+        try:
+            predicted = MetricTarget._view(*self._means(X), labels)
+        except NotUniqueError as error:
+            row = bisect_left(range(len(X)), True, key=lambda i: self._ties(X[: i + 1]))
+            with naming_rows(labels):
+                raise RowError(
+                    row, f"of X cannot be predicted. {error} {_TIE}"
+                ) from None
         return predicted if self._predicts_objects else predicted.data.copy()
 
     def _fit(self, X: Array, y: MetricTarget, weights: Array) -> None:
@@ -106,6 +117,14 @@ class FrechetRegressor(FrechetScoreMixin, BaseEstimator):
 
     def _means(self, X: Array) -> tuple[Pool, Array]:
         return self._averager(self._weights(X))
+
+    def _ties(self, X: Array) -> bool:
+        """Tell whether the mean at some row is not unique."""
+        try:
+            self._means(X)
+        except NotUniqueError:
+            return True
+        return False
 
     def _held_clone(self) -> Self:
         """Return an unfitted copy that keeps what this fit has tuned."""

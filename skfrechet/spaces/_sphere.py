@@ -7,7 +7,7 @@ import numpy as np
 from .._utils.blocks import row_blocks, tiled_distances
 from .._utils.linalg import squared_norms
 from .._utils.typing import Array
-from .._utils.validation import refuse_rows, stack_floats
+from .._utils.validation import NotUniqueError, refuse_rows, stack_floats
 from ._named import NamedSpace
 from ._sphere_mean import angles, has_twin, sphere_means
 
@@ -76,7 +76,7 @@ class Sphere(NamedSpace):
         means = np.empty((len(weights), data.shape[1]))
         for block, cost in sphere_means(data, weights, drop_unused=True):
             if has_twin(cost):
-                raise ValueError(
+                raise NotUniqueError(
                     "The Fréchet mean is not unique: the points balance each other "
                     "around the sphere, as two opposite ones do. If a vector and its "
                     "opposite mean the same, flip all into one hemisphere; otherwise "

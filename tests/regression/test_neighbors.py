@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
@@ -6,7 +7,8 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skfrechet import FrechetNeighbors
+from skfrechet import FrechetNeighbors, MetricTarget
+from skfrechet.spaces import Sphere
 from tests.examples import SPACES
 
 
@@ -71,3 +73,12 @@ def test_weights_are_repeats_in_any_order_and_units(name, rng):
 def test_bad_parameters(options, message):
     with pytest.raises(ValueError, match=message):
         FrechetNeighbors(1).set_params(**options).fit([[0], [1], [2]], [0, 1, 2])
+
+
+def test_tied_directions_name_the_row_to_predict():
+    north, east, south = [0, 1], [1, 0], [0, -1]
+    X = pd.DataFrame({"x": [0, 1, 10, 11]})
+    y = MetricTarget([north, east, north, south], Sphere())
+    new = pd.DataFrame({"x": [0.1, 0.2, 0.3, 10.2, 0.4]}, index=list("abcde"))
+    with pytest.raises(ValueError, match=r"Row 'd' of X .* not unique"):
+        FrechetNeighbors(2).fit(X, y).predict(new)
