@@ -85,7 +85,8 @@ def minimize(
         gained = local.value < value - local.noise
         points[down], value[down] = trial[down], local.value[down]
         previous = np.sqrt(inner(steps, steps))
-        steps[down] = -local.solve(local.gradient, 1e-5 if easy else 1e-9)[down]
+        newton = -local.solve(local.gradient, 1e-5 if easy else 1e-9)
+        steps[down] = _hastened(newton, steps)[down]
         length = np.sqrt(inner(steps, steps))
         stalls = np.where(gained, 0, stalls + (down & (length > 0.9 * previous)))
         radius = np.where(down, np.minimum(2 * radius, longest), length / 4)
@@ -109,6 +110,18 @@ def minimize(
         stacklevel=2,
     )
     return found
+
+
+def _hastened(steps: Array, before: Array) -> Array:
+    """Lengthen the steps that are two thirds of those before them.
+
+    That is how Newton's method creeps into a quartic minimum, such as a singular
+    Bures-Wasserstein mean. Such steps add up to three times the first; stopping
+    just short leaves a slope, in case the minimum is nearer.
+    """
+    off = steps - before * (2 / 3)
+    creeping = inner(off, off) < 0.15**2 * inner(before, before)
+    return scale_rows(steps, np.where(creeping, 2.9, 1))
 
 
 def in_use(data: Array, weights: Array) -> tuple[Array, Array]:

@@ -108,6 +108,17 @@ def test_bures_mean_of_two_is_their_geodesic(rng, share):
     assert_allclose(y.frechet_mean([1 - share, share]), step @ a @ step, atol=1e-10)
 
 
+@pytest.mark.parametrize(("size", "rank"), [(3, 1), (3, 2), (8, 4)])
+def test_bures_mean_of_singular_matrices_is_their_procrustes_mean(rng, size, rank):
+    factors, weights = rng.normal(size=(6, size, rank)), rng.dirichlet(np.ones(6))
+    mean = np.eye(size)
+    for _ in range(3000):
+        left, _, right = np.linalg.svd(factors.mT @ mean, full_matrices=False)
+        mean = np.tensordot(weights, factors @ left @ right, 1)
+    y = MetricTarget(factors @ factors.mT, SPD("bures_wasserstein"))
+    assert_allclose(y.frechet_mean(weights), mean @ mean.T, atol=1e-8)
+
+
 def test_bures_extrapolation_stops_at_the_boundary():
     y = MetricTarget(
         [np.diag([9, 1, 16]), np.diag([1, 4, 1])], SPD("bures_wasserstein")
