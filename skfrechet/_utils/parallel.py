@@ -20,7 +20,7 @@ PATIENCE = 10.0
 _CHUNKS_PER_WORKER = 24  # Each carries the shared data.
 _CHUNKS_PER_DASK_THREAD = 100  # Each carries a slice, and cannot be interrupted.
 
-Chunks = Generator[list[Any], None, None]
+Chunks = Generator[list[Any]]
 
 
 def parallel_map(

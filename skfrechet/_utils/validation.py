@@ -63,7 +63,7 @@ def stack_floats(data: Any, *, ndim: int | None = None, finite: bool = True) -> 
     """Copy objects of one shape, each with `ndim` axes, into one float array."""
     try:
         stack = to_floats(data)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         rows = rows_to_floats(data)
         usual = Counter(row.shape for row in rows).most_common(1)[0][0]
         refuse_rows(

@@ -43,7 +43,7 @@ class SurrogateFit:
         if not self.varies:
             values, vectors = np.zeros(1), np.zeros((len(X), 1))
         most = len(X) if y.space.hilbertian else N_SCORES
-        count = max(1, min((values > 0).sum(), most))
+        count = max(1, min(int((values > 0).sum()), most))
         self.values, self.vectors = values[:count], vectors[:, :count]
         self.loadings = self.design.T @ self.vectors
         self.coef = self.loadings[:, 0] * np.sqrt(values[0])

@@ -349,6 +349,6 @@ def _leverage(data: Rows) -> Array | None:
     """Return the diagonal of the hat matrix, unless X is not numeric or too wide."""
     try:
         whitened, _ = whiten(check_predictors(None, data.X, reset=True), data.weights)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return (1 + squared_norms(whitened)) * data.weights / data.weights.sum()

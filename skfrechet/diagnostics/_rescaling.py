@@ -48,7 +48,7 @@ def rescale_each(spectrum: Spectrum, design: Array) -> tuple[Array, Array]:
 
 
 def rescale_without(
-    spectrum: Spectrum, design: Array, sets: "list[Array] | Array"
+    spectrum: Spectrum, design: Array, sets: list[Array] | Array
 ) -> tuple[Array, Array]:
     """Do as `rescale_each` for sets of rows, by one eigenproblem per set."""
     if spectrum.gram is None:

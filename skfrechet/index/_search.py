@@ -35,7 +35,7 @@ class Criterion(NamedTuple):
         sites = self.predictors @ direction[:, None]
         return self.method(sites, self.mass, window, self.response, gradient=gradient)
 
-    def thinned(self, direction: Array, most: int) -> "Criterion":
+    def thinned(self, direction: Array, most: int) -> Criterion:
         """Keep at most `most` rows of a squared error, evenly along `direction`."""
         if len(self.mass) <= most:
             return self

@@ -17,7 +17,7 @@ class Leaderboard(pd.DataFrame):
     """A DataFrame that prints each score beside its standard error."""
 
     @property
-    def _constructor(self) -> type["Leaderboard"]:
+    def _constructor(self) -> type[Leaderboard]:
         return Leaderboard
 
     def __repr__(self) -> str:

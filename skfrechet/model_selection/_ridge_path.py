@@ -34,7 +34,7 @@ class Moments(NamedTuple):
     covariance: Array
 
     @classmethod
-    def of(cls, X: Array, features: Array, weights: Array) -> "Moments":
+    def of(cls, X: Array, features: Array, weights: Array) -> Moments:
         """Compute them on all rows. A constant column becomes zeros."""
         mean, scale = standardize(X, weights)
         inverse = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
@@ -87,7 +87,7 @@ def _resolvent(correlation: Array, allowances: Array) -> Array:
 def feature_path(moments: Moments, taus: Array, tolerance: float) -> Array:
     """Return the allowances of least squared error in the features, one row per τ."""
     varies = moments.inverse_scale > 0
-    start = np.outer(taus, varies / max(varies.sum(), 1))
+    start = np.outer(taus, varies / (varies.sum() or 1))
     gram = moments.covariance @ moments.covariance.T
     if not gram.any():
         return start

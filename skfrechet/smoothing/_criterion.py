@@ -23,7 +23,7 @@ class Response(NamedTuple):
     loss: Callable[[Array, Any], tuple[Array, Array]]
 
     @classmethod
-    def squared_error(cls, values: Array) -> "Response":
+    def squared_error(cls, values: Array) -> Response:
         """Smooth features under the Euclidean distance."""
 
         def loss(fitted: Array, rows: Any) -> tuple[Array, Array]:
@@ -103,7 +103,7 @@ def binned_fit(
         by_sites = np.einsum("nm,nm->n", values, bins.slopes(by_sums))
         by_sites = mass * (by_sites + bins.slopes(by_mass))
         by_sites += np.einsum("nm,nm->n", by_fit, bins.slopes(node_fit))
-    return Fit(share @ losses, np.trace(local.weights), by_sites)
+    return Fit(share @ losses, local.weights.diagonal().sum(), by_sites)
 
 
 def shrink(weights: Array, mass: Array, window: Window) -> Array:

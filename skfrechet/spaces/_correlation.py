@@ -84,7 +84,7 @@ class Correlation(NamedSpace):
 
     def _project(
         self, features: Array, shape: tuple[int, ...]
-    ) -> tuple[Array, Array, "_Dual | None"]:
+    ) -> tuple[Array, Array, _Dual | None]:
         """Return the projection, the rows that it moved, and their dual problem."""
         matrices = self.unflatten(scale_rows(features, _shrinkage(features)), shape)
         diagonals(matrices)[:] = 1

@@ -50,7 +50,7 @@ class CurveSpace(MetricSpace):
         """Without a grid, take the times from columns that are numbers or dates."""
         try:
             times = as_times(columns)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return self.prepare(values)
         positions = isinstance(columns, pd.RangeIndex) and columns.step == 1
         if self.grid is not None or positions or not columns.is_unique:

@@ -75,7 +75,7 @@ def check_predictors(
             array = check_array(X, input_name="X", **options)
         else:
             array = validate_data(estimator, X, reset=reset, **options)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         _refuse_text(X)
         raise
     if not np.isfinite(array).all():

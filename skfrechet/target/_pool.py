@@ -50,7 +50,7 @@ class Pool:
                 self._key = uuid.uuid4().hex
         return self._key
 
-    def shares_origin(self, other: "Pool") -> bool:
+    def shares_origin(self, other: Pool) -> bool:
         """Tell whether both pools come from one stack, without hashing either."""
         return self is other or (self._key is not None and self._key == other._key)
 

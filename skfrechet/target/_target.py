@@ -154,7 +154,7 @@ class MetricTarget(DistributionMethods):
             raise TypeError(f"This needs graphs, not {self.space!r}.")
         return self.space.to_networkx(self.data)
 
-    def distances(self, other: "MetricTarget | None" = None) -> Array:
+    def distances(self, other: MetricTarget | None = None) -> Array:
         """Return the matrix of distances, not squared.
 
         Parameters
@@ -175,7 +175,7 @@ class MetricTarget(DistributionMethods):
             matrix = self._measure("pairwise", other)
         return matrix if matrix.flags.writeable else matrix.copy()
 
-    def paired_distances(self, other: "MetricTarget") -> Array:
+    def paired_distances(self, other: MetricTarget) -> Array:
         """Return the distance from each object to the one in its row of `other`.
 
         Parameters
@@ -258,7 +258,7 @@ class MetricTarget(DistributionMethods):
         # As the basis, the shares spare a medoid the whole matrix of squares.
         return self._view(*Averager(present, shares)([np.ones((1, 1))]))
 
-    def _known_distances(self, other: "MetricTarget") -> tuple[Array, ...] | None:
+    def _known_distances(self, other: MetricTarget) -> tuple[Array, ...] | None:
         if not isinstance(other, MetricTarget):
             raise TypeError(f"Expected a MetricTarget, got {type(other).__name__}.")
         related = self._pool.shares_origin(other._pool)
@@ -268,7 +268,7 @@ class MetricTarget(DistributionMethods):
             *(y._pool.ids[y._rows] for y in (self, other))
         )
 
-    def _measure(self, method: str, other: "MetricTarget") -> Array:
+    def _measure(self, method: str, other: MetricTarget) -> Array:
         space, stacks = align([(y._pool, y._rows) for y in (self, other)])
         if space.hilbertian and space.costly_features:  # Their features are cached.
             given = self.data, other.data
