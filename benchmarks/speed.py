@@ -30,13 +30,12 @@ def import_time(name):
 
 
 def import_rows():
-    """Time the two imports in turn, so that a slow spell of the machine hits both."""
-    turns = [
-        (import_time("skfrechet"), import_time("sklearn.linear_model"))
-        for _ in range(10)
-    ]
-    ours, theirs = map(min, zip(*turns))
-    yield within("import skfrechet / sklearn.linear_model", ours, theirs, 1.2)
+    """Time the imports in turn, so that a slow spell of the machine hits them all."""
+    names = "skfrechet", "sklearn.linear_model", "sklearn.linear_model, pandas"
+    turns = [[import_time(name) for name in names] for _ in range(10)]
+    ours, *baselines = map(min, zip(*turns))
+    for name, theirs in zip(names[1:], baselines):
+        yield within(f"import skfrechet / {name}", ours, theirs, 1.2)
 
 
 if __name__ == "__main__":
