@@ -103,7 +103,7 @@ def binned_fit(
         by_sites = np.einsum("nm,nm->n", values, bins.slopes(by_sums))
         by_sites = mass * (by_sites + bins.slopes(by_mass))
         by_sites += np.einsum("nm,nm->n", by_fit, bins.slopes(node_fit))
-    return Fit(share @ losses, local.weights.diagonal().sum(), by_sites)
+    return Fit(share @ losses, float(np.trace(local.weights)), by_sites)
 
 
 def shrink(weights: Array, mass: Array, window: Window) -> Array:

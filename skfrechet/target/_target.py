@@ -272,7 +272,7 @@ class MetricTarget(DistributionMethods):
         space, stacks = align([(y._pool, y._rows) for y in (self, other)])
         if space.hilbertian and space.costly_features:  # Their features are cached.
             given = self.data, other.data
-            if all(map(np.array_equal, stacks, given)):
+            if all(map(np.array_equal, stacks, given, strict=True)):
                 space, stacks = Euclidean(), [self._features(), other._features()]
         with naming_rows(self._labels):
             return check_distances(getattr(space, method)(*stacks))

@@ -83,4 +83,6 @@ def test_a_fault_in_a_later_block_names_its_row(value, cause):
 
 def test_paired_distances_of_a_named_metric():
     a, b = np.random.default_rng(0).normal(size=(2, 75, 3))
-    assert_allclose(CustomMetric("cosine").paired(a, b), list(map(cosine, a, b)))
+    assert_allclose(
+        CustomMetric("cosine").paired(a, b), list(map(cosine, a, b, strict=True))
+    )
